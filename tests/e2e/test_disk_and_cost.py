@@ -6,6 +6,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from support.sources import GitProject
+
 MEGABYTE = {"lib/big": "x" * 1_000_000}
 LIMIT = {"COMPAT_MATRIX_CACHE_LIMIT": "2.5MB"}
 
@@ -19,6 +21,7 @@ def install_by_hand(project, requirement, *options):
     target = project.folder.parent / f"own-{requirement}"
     line = ["pip", "install", "--python", sys.executable, "--target", target, requirement, *options]
     subprocess.run([find_uv_bin(), *line], env=project.env, check=True, capture_output=True)
+    return target
 
 
 def test_environments_and_their_wheels_go_least_recently_used_first(project, index):
@@ -58,6 +61,46 @@ def test_no_wheel_is_removed_for_a_user_who_links_to_them_symbolically(project, 
     project.run("use.py --pin lib==1.0", {"UV_LINK_MODE": "symlink"})
     project("cache clean")
     assert in_uv_cache(project) == ["1.0"]
+
+
+def test_what_else_lies_in_the_cache_s_folder_is_left_alone(project, index):
+    index.add("lib", "1.0")
+    project.write("use.py", "import lib")
+    places = ("envs", "projects", "git", "downloads", "bytecode", "locks", "results/cells", "results/written")
+    own = [project.cache / place / name for place in places for name in ("notes.txt", "20240101-work/a.py")]
+    for path in own:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    assert project.run("use.py --pin lib==1.0", {"COMPAT_MATRIX_CACHE_LIMIT": "1KB"}).outcomes == ["pass"]
+    cleaned = project("cache clean --json")
+    assert (cleaned.code, cleaned.json["environments"], cleaned.json["bytes"]["projects"]) == (0, [], 0)
+    assert {path.read_text() for path in own} == {"mine"}
+
+
+def test_a_release_that_the_user_edited_is_fetched_again_and_their_environments_stay(project, index):
+    index.add("lib", "1.0", "1.0.1")
+    project.write("use.py", "import lib")
+    edited, other = (install_by_hand(project, f"lib=={v}", "--link-mode=symlink") for v in ("1.0", "1.0.1"))
+    (edited / "lib/__init__.py").write_text("raise SystemError(1, 2)")
+    ran = project.run("use.py --pin lib==1.0")
+    assert (ran.outcomes, "copy of lib was damaged" in ran.err) == (["pass"], True)
+    assert (edited / "lib/__init__.py").read_text() == "raise SystemError(1, 2)"
+    assert "1.0.1" in (other / "lib/__init__.py").read_text()
+    install_by_hand(project, "lib==1.0.1", "--offline", "--reinstall")
+
+
+def test_old_builds_of_a_checkout_go_and_the_one_in_use_stays(project, index):
+    index.add("other", "1.0", "2.0")
+    lib = GitProject(project.folder.parent / "lib", "lib")
+    lib.commit("")
+    project.write("use.py", "import lib")
+    line = "use.py --pin 'lib @ ../lib' --pin 'other>=1' --jobs 1"
+    for edit in range(2):
+        lib.module.write_text(f"EDIT = {edit}")
+        assert project.run(line, {"COMPAT_MATRIX_CACHE_LIMIT": "1KB"}).outcomes == ["pass"] * 2
+        assert len([*project.cache.glob("projects/*")]) == 1
+    assert project("cache prune --json").json["bytes"]["projects"] == 0
+    assert project.run(f"{line} --fresh").outcomes == ["pass"] * 2
 
 
 def test_copied_wheels_count_twice(project, index):
@@ -129,6 +172,8 @@ def test_list_counts_only_what_is_left_to_do(project, index):
     assert "To run: up to 3 cells, whose time is not known" in project(line).err
     project.run("use.py --pin lib==1.0")
     assert cost() == (2, 0, sum(sizes[1:]))
+    project.write("elsewhere/use.py", "import lib, os")
+    assert project(f"{line.replace('use.py', 'elsewhere/use.py')} --json").json["cost"]["untimed_cells"] == 3
     project.run("use.py --pin 'lib>=1'")
     assert project(line).err == "Nothing needs to run.\n"
 
@@ -152,3 +197,11 @@ def test_a_search_says_its_cost_first_by_the_catalogue_s_sizes_where_the_index_h
     told = project("bisect use.py jaxlib").err
     assert "The search begins with 3 releases." in told.partition("Trying")[0]
     assert "about 300.0 MB, which unpacks to 1.2 GB" in told
+
+
+def test_any_search_says_once_what_another_release_of_a_large_package_costs(project, index):
+    index.add("jaxlib", "1.0")
+    index.add("jaxlib", "2.0", "3.0", code="raise KeyError")
+    project.write("use.py", "import jaxlib")
+    told = project("suggest use.py --pin jaxlib==3.0 --python $PYTHON").err
+    assert told.count("Each other release of jaxlib is about 100.0 MB, which unpacks to 400.0 MB.") == 1

@@ -13,6 +13,7 @@ from packaging.version import Version
 from compat_matrix.execute.cells import ResolvedJob
 from compat_matrix.execute.environments.disk import Disk, NamedVersion, size_limit
 from compat_matrix.model import packages
+from compat_matrix.model.repro import Repro
 from compat_matrix.model.requirements import minor_of, parse_requirement
 from compat_matrix.model.stack import Stack
 from compat_matrix.plan.costs import EarlierRuns
@@ -29,6 +30,7 @@ from compat_matrix.system.text import count
 # How much larger a wheel is once unpacked. TensorFlow's and NumPy's are between three and four times.
 _UNPACKED = 4
 _LONG_SECONDS = 60
+_SLOW_RUN_SECONDS = 3  # A search often takes twenty runs.
 _LARGE_DOWNLOAD = 100 * MIB
 _MANY_UNTIMED = 50
 
@@ -68,6 +70,25 @@ class Cost:
         return ", ".join([sized, *unsized, "and any dependencies"]) + limit
 
 
+def outlook(seconds: float, runs_left: int | None, installed: Iterable[str]) -> str | None:
+    """What the rest of a search may cost, going by one run of it. None where that is little."""
+    told = []
+    if seconds >= _SLOW_RUN_SECONDS:
+        told.append(f"A run takes about {seconds:.0f} s, not counting downloads.")
+        if runs_left is None:
+            told.append("--budget can limit the runs.")
+        else:
+            minutes = count(math.ceil(seconds * runs_left / 60), "minute")
+            told.append(f"The budget allows {runs_left} more, or about {minutes}.")
+    sizes = {name: packages.sizes().get(name, 0) * MIB for name in installed}
+    largest = max(sizes, key=sizes.__getitem__, default=None)
+    if largest and sizes[largest] >= _LARGE_DOWNLOAD * _UNPACKED:
+        packed, unpacked = show_size(sizes[largest] // _UNPACKED), show_size(sizes[largest])
+        told.append(f"Each other release of {largest} is about {packed}, which unpacks to {unpacked}.")
+        told.append(f"The cache keeps to {show_size(size_limit())}.")
+    return " ".join(told) or None
+
+
 @dataclass(frozen=True)
 class Estimator:
     """It resolves nothing, so of a stack that has no stored lock only the requirements are seen."""
@@ -76,7 +97,7 @@ class Estimator:
     resolver: Resolver
     disk: Disk
     is_stored: Callable[[ResolvedJob], bool]
-    seconds_here: Callable[[str], float | None]  # by repro
+    seconds_here: Callable[[Repro], float | None]
     cores: int
 
     @cached_property
@@ -87,7 +108,8 @@ class Estimator:
         jobs = [job for job in jobs if not job.exclusion()]
         locks = self._locks(dict.fromkeys(job.stack for job in jobs), earlier)
         running = [job for job in jobs if job.stack in locks and not self._is_done(job, locks[job.stack])]
-        usual = {name: self.seconds_here(name) for name in {job.repro.name for job in running}}
+        repros = {job.repro.name: job.repro for job in running}
+        usual = {name: self.seconds_here(repro) for name, repro in repros.items()}
         times = [usual[job.repro.name] or earlier.seconds(job) for job in running]
         held = self.disk.held()
         sizes: dict[NamedVersion, int | None] = {}

@@ -161,7 +161,7 @@ class Measurer:
                 self._store.put(key, measurement)
                 raise
             self._store.put(key, measurement)
-        self._store.put_seconds(task.repro.name, measurement.seconds)
+        self._store.put_seconds(task.repro, measurement.seconds)
         return measurement, "ran"
 
     def _confirmed(

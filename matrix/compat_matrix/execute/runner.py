@@ -60,7 +60,8 @@ class Runner:
         # This script or another wrote into shared files, so the run proves nothing.
         self._environments.condemn(environment, changed)
         self._cache.note(
-            f"Installed files changed while {task.repro.name} ran: running it on a private copy."
+            f"Installed files changed while {task.repro.name} ran: running it on a private copy. "
+            f"If uv has linked the same {min(changed)} into an environment of yours, install it there again."
         )
         with self._environments.use(task.lock, task.stack, private=True) as private:
             return self._run_in(task, private, keep)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from compat_matrix.model import packages
+from compat_matrix.model.repro import Repro
 from compat_matrix.model.stack import Stack
 from compat_matrix.plan.model import Job
 from compat_matrix.system import interrupt
@@ -17,14 +18,15 @@ T = TypeVar("T")
 _STOP_SECONDS = 5
 
 
-def in_order(jobs: Sequence[Job], seconds: Callable[[str], float | None]) -> list[Job]:
+def in_order(jobs: Sequence[Job], seconds: Callable[[Repro], float | None]) -> list[Job]:
     """The jobs of a stack stay together, and so do the stacks of a large wheel: each is needed once.
 
     Within a stack the long jobs go first. A cell that reads another stack's files comes after they are
     written. If that is in a later wheel's turn it goes at the very end, and its own wheel as late as can be,
     to be still in the cache then.
     """
-    expected = {name: seconds(name) or float("inf") for name in {job.repro.name for job in jobs}}
+    repros = {job.repro.name: job.repro for job in jobs}
+    expected = {name: seconds(repro) or float("inf") for name, repro in repros.items()}
     stacks = list(dict.fromkeys(job.stack for job in jobs))
     wheel = {stack: _largest_wheel(stack) for stack in {*stacks, *(job.writer for job in jobs if job.writer)}}
     reading = {wheel[job.stack] for job in jobs if job.writer and wheel[job.writer] != wheel[job.stack]}

@@ -12,6 +12,7 @@ from compat_matrix.execute.environments.contents import Shape
 from compat_matrix.execute.inputs import Inputs
 from compat_matrix.execute.measurement import Measurement
 from compat_matrix.model.cell import Outcome
+from compat_matrix.model.repro import Repro
 from compat_matrix.system.cache import Cache
 from compat_matrix.system.files import digest, file_digest, remove, write_record
 
@@ -83,12 +84,16 @@ class Store:
     def confirm(self, failure: str) -> None:
         write_record(self._root / "confirmed" / failure, True)
 
-    def seconds(self, repro: str) -> float | None:
+    def seconds(self, repro: Repro) -> float | None:
         """How long the repro last took, on any stack."""
-        return self._cache.read(self._root / "seconds" / digest(repro), float)
+        return self._cache.read(self._timing(repro), float)
 
-    def put_seconds(self, repro: str, seconds: float) -> None:
-        write_record(self._root / "seconds" / digest(repro), seconds)
+    def put_seconds(self, repro: Repro, seconds: float) -> None:
+        write_record(self._timing(repro), seconds)
+
+    def _timing(self, repro: Repro) -> Path:
+        """It outlasts an edit, and is not shared with another folder's bug.py."""
+        return self._root / "seconds" / digest(repro.name, os.fsencode(repro.path))
 
     def written(self, key: Key) -> Path:
         """Where a writer's files are kept for its readers."""

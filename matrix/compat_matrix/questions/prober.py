@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from compat_matrix.execute.engine import Engine, Interrupted
+from compat_matrix.execute.estimate import outlook
 from compat_matrix.execute.progress import Progress, Source
 from compat_matrix.execute.settings import Settings
 from compat_matrix.model.cell import Cell, Outcome
@@ -74,6 +75,7 @@ class Prober:
         self._parts: dict[Job, Results] = {}
         self._captions: dict[str, str] = {}
         self._stacks: dict[str, Stack] = {}
+        self._told_outlook = False
         self.engine = Engine(self._settings, self._tally)
         self.note = self._tally.note
 
@@ -188,6 +190,7 @@ class Prober:
         return [job for job in jobs if not engine.would_run(job)]
 
     def _run(self, jobs: Sequence[Job], repeat: int) -> None:
+        self._tell_outlook()
         self._tally.repros.update(job.repro.name for job in jobs)
         verb = "Trying" if repeat == self._settings.repeat else "Confirming"
         self.note(f"{verb} {'; '.join(dict.fromkeys(self.called(job.stack) for job in jobs))}.")
@@ -199,6 +202,16 @@ class Prober:
         self._keep(jobs, results)
         for job in jobs:
             self._cells[job, repeat] = as_a_whole(job.repro.name, self._tally.rows[job])
+
+    def _tell_outlook(self) -> None:
+        """Once, when the search goes on after a run that shows it to be costly."""
+        if self._told_outlook or not (self.runs and self._cells):
+            return
+        slowest = max(cell.seconds for cell in self._cells.values())
+        installed = {name for part in self._parts.values() for lock in part.locks.values() for name in lock}
+        if told := outlook(slowest, None if self._budget is None else self.runs_left, sorted(installed)):
+            self._told_outlook = True
+            self.note(told)
 
     def _keep(self, jobs: Sequence[Job], results: Results) -> None:
         for job in jobs:

@@ -309,10 +309,9 @@ class Uv:
             reason, log = (text.replace(str(project), name) for text in (str(refusal), refusal.log))
             raise Uninstallable(reason, log) from None
 
-    def forget(self, packages: Sequence[str]) -> None:
-        """Drop damaged packages from uv's cache. Forced, since a parent `uv run` holds the cache's lock."""
-        with self._downloads.alone(), scratch() as folder:
-            self._run(["cache", "clean", "--force", *packages], _Call(folder))
+    def forget(self, releases: Mapping[str, str]) -> None:
+        """Install these from uv's cache no more, since they are damaged there."""
+        self._downloads.forget(self._cache_folder(None), releases)
 
     def fetch_python(self, version: str, into: Path) -> None:
         with scratch() as folder:

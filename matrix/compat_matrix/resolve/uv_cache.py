@@ -5,11 +5,13 @@ those are ever removed.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+from packaging.version import Version
 
 from compat_matrix.model.requirements import normalise
 from compat_matrix.resolve.uv_log import Log
@@ -78,7 +80,7 @@ class Downloads:
     def by_last_use(self) -> list[tuple[float, Download]]:
         """Those that are still there, each with the time when an installation last needed it."""
         found = []
-        for entry in self._ledger.glob("[!.]*"):
+        for entry in self._cache.entries(self._ledger.name):
             with suppress(FileNotFoundError):
                 download = self._cache.read(entry, Download)
                 if download and os.path.isdir(download.path):
@@ -108,6 +110,25 @@ class Downloads:
             remove(Path(download.path))
             remove(self._entry(download.path))
         return len(going)
+
+    def forget(self, folder: Path, releases: Mapping[str, str]) -> None:
+        """Make uv fetch these releases again. Their files stay, for the environments that are linked to them.
+
+        `uv cache clean NAME` would take every release of the package, the user's too.
+        """
+        with self.alone():
+            for name, version in releases.items():
+                for place in ("wheels-*/*", "wheels-*/*/*", "sdists-*/pypi", "sdists-*/index/*"):
+                    for pointer in folder.glob(f"{place}/{name}/*"):
+                        if _is_for(pointer, Version(version)):
+                            remove(pointer)
+
+
+def _is_for(pointer: Path, version: Version) -> bool:
+    """A wheel's is named like 1.0+cpu-py3-none-any.http, and a source distribution's like 1.0."""
+    with suppress(ValueError):
+        return Version(re.split("[-+]", pointer.name)[0]) == Version(version.public)
+    return False
 
 
 def _entries(folder: Path) -> set[str]:

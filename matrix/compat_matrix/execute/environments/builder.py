@@ -114,7 +114,7 @@ class Environments:
         remove(environment.root / RECORD)
 
     def _forget(self, record: Record, entries: set[str]) -> None:
-        damaged = [name for name, package in record.packages.items() if entries.intersection(package.entries)]
+        damaged = {name: one.version for name, one in record.packages.items() if entries & {*one.entries}}
         if damaged:
             self._uv.forget(damaged)
 

@@ -1,6 +1,5 @@
 """The environments on disk: their records and who is using them."""
 
-import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -59,16 +58,16 @@ class EnvironmentCache:
 
     def lease(self, key: str) -> AbstractContextManager[None]:
         """Held while it is used. Take it under the guard."""
-        return self._cache.hold(*(f"leases/{key}/{number}" for number in range(256)))
+        return self._cache.lease(key)
 
     def in_use(self, key: str) -> bool:
-        return any(locks.is_held(path) for path in (self._cache.root / "mutex" / "leases" / key).glob("*"))
+        return self._cache.in_use(key)
 
     def record(self, key: str) -> Record | None:
         return self._cache.read(self.folder / key / RECORD, Record)
 
     def keys(self) -> list[str]:
-        return os.listdir(self.folder) if self.folder.is_dir() else []
+        return [path.name for path in self._cache.entries(self.folder.name)]
 
     def environments(self) -> list[CachedEnvironment]:
         """Least recently used first."""

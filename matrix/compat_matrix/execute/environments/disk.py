@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from compat_matrix.execute.environments.cache import CachedEnvironment, EnvironmentCache, total_size
 from compat_matrix.model import packages
+from compat_matrix.resolve.sources.builds import Builds
 from compat_matrix.resolve.uv_cache import Download, Downloads
 from compat_matrix.system.cache import Cache
 from compat_matrix.system.files import remove, tree_size
@@ -16,10 +17,9 @@ from compat_matrix.system.resources import GIB, free_disk, show_size, size_setti
 
 _DEFAULT_LIMIT = 10 * GIB
 _KEEP_FREE = 3 * GIB
-_OTHER_FOLDERS = ("results", "bytecode", "pythons", "projects", "git")
-# They hold many small files and grow slowly, so they are not added up for every environment.
+# The other folders hold many small files and grow slowly, so they are not added up for every environment.
 _COUNT_AGAIN_SECONDS = 120
-_BYTECODE_SHARE = 0.2
+_SHARE = 0.2  # of the limit, for bytecode and again for builds
 
 NamedVersion = tuple[str, str]
 
@@ -91,9 +91,7 @@ class Disk:
         sizes = packages.sizes()
         large = {(name, version) for name, version in needed if name in sizes}
         incoming = sum(sizes[name] * MIB for name, _ in large - self.held()) if large else 0
-        if self._others()["bytecode"] > self._limit * _BYTECODE_SHARE:
-            remove(self._cache.root / "bytecode")
-            self._counted = None
+        self.trim_made(self._limit)
         left = self.prune(max(self._limit - incoming, 0), keep=needed).left
         if self._limit and left > self._limit and not self._warned:
             self._warned = True
@@ -101,6 +99,17 @@ class Disk:
                 f"The cache holds {show_size(left)} that cannot go now, which is over its limit of "
                 f"{show_size(self._limit)}. `compat-matrix cache` shows what, and a lower --jobs needs less."
             )
+
+    def trim_made(self, limit: int) -> None:
+        """Keep bytecode and builds, which are made again when needed, from crowding out the environments."""
+        sizes, share = self._others(), limit * _SHARE
+        if sizes["bytecode"] > share:
+            for path in self._cache.entries("bytecode/*"):
+                remove(path)
+            self._counted = None
+        if sizes["projects"] > share:
+            Builds(self._cache).trim(share)
+            self._counted = None
 
     def prune(self, limit: int, keep: Collection[NamedVersion] = ()) -> Pruned:
         """Remove the least recently used until all fits the limit and the disk has room."""
@@ -133,7 +142,10 @@ class Disk:
 
     def _others(self) -> dict[str, int]:
         if self._counted is None or time.monotonic() - self._counted[0] > _COUNT_AGAIN_SECONDS:
-            self._counted = time.monotonic(), {n: tree_size(self._cache.root / n) for n in _OTHER_FOLDERS}
+            whole = {name: tree_size(self._cache.root / name) for name in ("results", "bytecode", "pythons")}
+            # Likelier than those to be folders of the user's own as well.
+            made = {name: sum(map(tree_size, self._cache.entries(name))) for name in ("projects", "git")}
+            self._counted = time.monotonic(), whole | made
         return self._counted[1]
 
 

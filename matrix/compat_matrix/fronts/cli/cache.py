@@ -19,7 +19,6 @@ compat-matrix cache prune --max-size 5GB   # keep what was used last"""
 
 # Each of these is made again when it is missing, also in the middle of another run.
 _DERIVED = (
-    "bytecode",
     "results/cells",
     "results/stand-ins",
     "results/relevant",
@@ -53,12 +52,12 @@ def run(args: argparse.Namespace) -> int:
         return Exit.OK
     if args.action in ("prune", "clean"):
         keep = args.max_size if args.action == "prune" else None
-        pruned = Disk(cache).prune(keep or 0)
+        disk = Disk(cache)
+        disk.trim_made(keep or 0)
+        pruned = disk.prune(keep or 0)
         cache.note(
             f"Removed {count(pruned.environments, 'environment')} and {count(pruned.downloads, 'wheel')}."
         )
-        if not keep:
-            remove(cache.root / "bytecode")
     if args.action == "clean":
         _forget_results(cache)
     _show(cache, cached, as_json=args.json)
@@ -67,15 +66,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _forget_results(cache: Cache) -> None:
     for name in _DERIVED:
-        for path in (cache.root / name).glob("[!.]*"):
+        for path in cache.entries(name):
             remove(path)
-    for path in (cache.root / "results" / "written").glob("*"):
+    for path in cache.entries("results/written"):
         with cache.hold(f"cell-{path.name}"):
             remove(path)
-    for path in (cache.root / "projects").glob("*"):
-        with cache.hold(f"project-{path.name.removeprefix('building-').partition('-')[0]}"):
-            remove(path)
-    for path in (cache.root / "git").glob("*"):
+    for path in cache.entries("git"):
         with cache.hold(f"git-{path.name}"):
             remove(path)
 
@@ -103,6 +99,6 @@ def _show(cache: Cache, cached: EnvironmentCache, *, as_json: bool) -> None:
     for one in newest_first:
         print(f"{_time(one.last_used)}  {show_size(total_size([one])):>9}  {one.record.stack}")
     print(f"{cache.root}: {count(len(newest_first), 'environment')}, limit {show_size(size_limit())}")
-    for name, size in sizes.items():
+    for name, size in (*sizes.items(), ("in all", sum(sizes.values()))):
         print(f"  {name:<13}{show_size(size):>9}")
-    print("Shared files count once. The wheels are those that it added to uv's cache, and nothing uses now.")
+    print("Shared files count once. Wheels are its downloads in uv's cache that no environment uses.")

@@ -13,6 +13,7 @@ from packaging.specifiers import SpecifierSet
 
 from compat_matrix.model.sources import Buildable, Checkout, GitRevision, WheelFile
 from compat_matrix.resolve.releases import wheel_file
+from compat_matrix.resolve.sources.builds import Builds
 from compat_matrix.resolve.sources.checkout import copy_checkout, head_of, surrounding_folder, tracked_files
 from compat_matrix.resolve.sources.git import GitFailed, Repository, git
 from compat_matrix.resolve.sources.wheel import Wheel
@@ -55,6 +56,7 @@ class Projects:
         self._fresh_since = fresh_since
         self._cache = cache
         self._uv = uv
+        self._builds = Builds(cache)
         self.snapshot = Once(self._snapshot)
         self.repository: Once[str, Repository] = Once(lambda location: Repository(location, cache))
         self._build_inputs = Once(_build_inputs)
@@ -97,12 +99,13 @@ class Projects:
     def _build(self, what: tuple[Buildable, Python]) -> Path:
         source, python = what
         key = digest(self.snapshot(source).key, self._uv.build_settings)
-        projects = self._cache.root / "projects"
+        projects = self._builds.folder
         for_any, for_this = projects / key, projects / f"{key}-{python.version}"
-        with self._cache.hold(f"project-{key}"):
+        with self._builds.guard(key):
             for folder in (for_any, for_this):
                 for wheel in folder.glob("*.whl"):
                     if wheel.stat().st_mtime >= self._fresh_since and zipfile.is_zipfile(wheel):
+                        self._builds.keep(folder)
                         return wheel
             building = projects / f"building-{key}"
             remove(building)
@@ -114,7 +117,8 @@ class Projects:
             (wheel,) = building.glob("*.whl")
             folder = for_any if wheel.name.endswith("py3-none-any.whl") else for_this
             remove(folder)
-            return building.rename(folder) / wheel.name
+            self._builds.keep(building.rename(folder))
+            return folder / wheel.name
 
     def _build_a_copy(self, source: Checkout | GitRevision, python: Python, into: Path) -> None:
         with scratch() as folder:

@@ -375,3 +375,38 @@ def test_what_a_report_says_in_sentences_is_understood(project, index, report):
     ran = project(f"{DIAGNOSE} - --yes", stdin=report)
     assert culprits(ran) == [("lib", "1.0", "2.0")]
     assert "installed for it: lib ---" in ran.err
+
+
+@pytest.mark.usefixtures("lib")
+def test_a_traceback_with_no_code_is_followed_by_its_own_line(project):
+    report = f"""lib==2.1
+Traceback (most recent call last):
+  File "app.py", line 9, in main
+    self.result = lib.go()
+  File "/env/site-packages/lib/__init__.py", line 2, in go
+{ERROR}"""
+    ran = project(f"{DIAGNOSE} - --yes", stdin=report)
+    assert culprits(ran) == [("lib", "1.1", "2.0")]
+    assert "not the reporter's whole program" in ran.json["reply"]
+
+
+@pytest.mark.usefixtures("lib")
+def test_the_only_version_in_a_report_may_be_its_cure(project):
+    ran = project(f"{DIAGNOSE} - --yes", stdin=f"{BLOCK}\n\npip install lib==1.0")
+    assert culprits(ran) == [("lib", "1.1", "2.0")]
+
+
+@pytest.mark.usefixtures("lib")
+def test_code_that_goes_on_to_need_the_reporters_file_is_cured_as_far_as_its_error(project):
+    report = f"lib==2.0\n```\nimport lib\nlib.go(\n)\nopen('rows.csv')\n```\n{ERROR}"
+    ran = project(f"{DIAGNOSE} - --yes", stdin=report)
+    assert culprits(ran) == [("lib", "1.1", "2.0")]
+    told = "That holds for code block 1 up to line 3. The rest could not be run here: FileNotFoundError"
+    assert told in ran.json["reply"]
+
+
+def test_code_that_fails_before_the_reported_line_on_other_versions_is_not_cured(project, index):
+    index.add("lib", "1.0", code="open('rows.csv')")
+    index.add("lib", "2.0", code=GONE)
+    answer = project(f"{DIAGNOSE} - --yes", stdin=f"lib==2.0\n{BLOCK}").json
+    assert (answer["reproduced"], answer["command"]) == (True, None)

@@ -4,7 +4,7 @@ import pytest
 
 from compat_matrix.model.cell import Problem
 from compat_matrix.questions.diagnose.errors import among, errors_in
-from compat_matrix.questions.diagnose.report import day_of, read_report
+from compat_matrix.questions.diagnose.report import day_of, read_report, with_comments
 from compat_matrix.questions.inventory import read_pasted
 
 TRACEBACK = """Traceback (most recent call last):
@@ -75,6 +75,81 @@ def test_an_error_that_names_nothing_also_gives_the_innermost_import():
     assert [one.code for one in stand_ins] == ["import web\n", "import tools.clean\n"]
 
 
+INNER = '  File "/env/site-packages/web/client.py", line 7, in __init__\n'
+REFUSED = "TypeError: __init__() got an unexpected keyword argument 'proxies'"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        pytest.param(
+            f'  File "app.py", line 3, in main\n    c = Client(key, *rest, retries=3)\n{INNER}{REFUSED}',
+            ["from web.client import Client\n\nClient('1', retries=3)"],
+            id="the reporter's call",
+        ),
+        pytest.param(
+            f"{INNER}    self.pool = httpx.Client(proxies=self.proxies, **more)\n{REFUSED}",
+            ["import httpx\n\nhttpx.Client(proxies=None)"],
+            id="the library's call",
+        ),
+        pytest.param(
+            f"10:01 job: {INNER}10:02 job:     if Pool(proxies=p):\n10:02 job: {REFUSED}",
+            ["from web.client import Pool\n\nPool(proxies=None)"],
+            id="in a log",
+        ),
+        pytest.param(
+            f"Cell In[1], line 2\n      1 a = 1\n----> 2 return np.float_(a)\n\n{REFUSED}",
+            ["import numpy as np\n\nnp.float_('1')"],
+            id="IPython",
+        ),
+        pytest.param(
+            f"    def test(rows):\n>       assert pd.Series(rows, proxies=1)\nE       {REFUSED}",
+            ["import pandas as pd\n\npd.Series('1', proxies=1)"],
+            id="pytest",
+        ),
+        pytest.param(f"{INNER}    self.pool.open(shutil.rmtree(path))\n{REFUSED}", [], id="no package"),
+        pytest.param(f"{INNER}    raise Refused(text)\n{REFUSED}", [], id="what fails on any version"),
+        pytest.param(
+            f"{INNER}    np.go(a)\nAttributeError: 'str' object has no attribute 'shape'",
+            [],
+            id="an error that the made-up value would give",
+        ),
+        pytest.param(
+            "It says that module 'web.util' has no attribute 'quote'.",
+            ["import web.util\n\nweb.util.quote"],
+            id="an error with no type",
+        ),
+        pytest.param(
+            f"{INNER.replace('init', 'getattr')}    return get(self, name)\n"
+            "AttributeError: 'Table' object has no attribute 'append'",
+            [
+                "from web.client import get\n\nget('1', '1')",
+                "from web import Table\n\nTable.append",
+            ],
+            id="a method that is gone",
+        ),
+        pytest.param(
+            "My pd.Series says AttributeError: 'Series' object has no attribute 'iteritems'",
+            ["import pandas as pd\n\npd.Series.iteritems"],
+            id="a method that is gone, with no traceback",
+        ),
+    ],
+)
+def test_the_line_that_fails_stands_in_for_code(text, expected):
+    assert [one.code.strip() for one in read_report(read_pasted(text)).stand_ins] == expected
+
+
+def test_versions_in_a_comment_are_tried_and_an_argument_is_no_version():
+    text = """Title
+import yaml  # 5.4.1
+web.__version__
+# '1.25.10'
+    lib_version="0.0.1",
+"""
+    pasted = with_comments(read_pasted(text))
+    assert (pasted.stated, pasted.mentions) == ({}, (("pyyaml", "==5.4.1"), ("web", "==1.25.10")))
+
+
 def test_the_reporters_own_module_is_not_fetched():
     text = '```\nimport helpers, yaml\n```\n  File "/home/me/helpers.py", line 2, in f'
     assert read_report(read_pasted(text)).needs == {"code_block_1": ("pyyaml",)}
@@ -101,6 +176,11 @@ def test_the_reporters_own_module_is_not_fetched():
             True,
         ),
         ("KeyError: 'a'", "KeyError: 'ab'", False),
+        (
+            "AttributeError: 'Table' object has no attribute 'add'",
+            "AttributeError: type object 'Table' has no attribute 'add'",
+            True,
+        ),
         ("""OSError("no 'tape' here")""", "OSError: no 'tape' here", True),
         ("""raise OSError("no 'tape' here")""", "OSError: no 'tape' here", False),
         ("except KeyError: pass", "KeyError: pass", False),

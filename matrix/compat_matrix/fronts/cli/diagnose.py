@@ -19,7 +19,7 @@ from compat_matrix.questions.check.repros import fits
 from compat_matrix.questions.diagnose import cases, saved
 from compat_matrix.questions.diagnose.answer import Diagnosis
 from compat_matrix.questions.diagnose.question import Case, diagnose
-from compat_matrix.questions.diagnose.report import Report, read_report, with_title
+from compat_matrix.questions.diagnose.report import Report, read_report, with_comments
 from compat_matrix.questions.inventory.reader import text_of
 from compat_matrix.questions.prober import Prober
 from compat_matrix.system.errors import UsageError
@@ -103,7 +103,7 @@ def _report_case(args: argparse.Namespace) -> Case:
     given = searching.given_from(
         args, (), stack if stack.source else replace(stack, source=args.file, text=text)
     )
-    pasted = with_title(replace(given.pasted, text=printable(text)))
+    pasted = with_comments(replace(given.pasted, text=printable(text)))
     given = replace(given, situation=replace(given.situation, pasted=pasted))
     report = read_report(pasted)
     _say(*given.described())

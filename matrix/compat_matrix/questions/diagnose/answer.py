@@ -121,6 +121,9 @@ class Diagnosis:
         python = minor_of(found.lock.python.version)
         yield f"With {listed(changes) or 'this'} it passes, on Python {python}{where}:"
         yield from ("", *(f"    {line}" for line in typed))
+        if self.cure.partial:
+            part, error = self.cure.partial
+            yield from ("", f"That holds for {part}. The rest could not be run here: {brief(error)}")
 
     def _other_fixes(self) -> Iterator[str]:
         fixes = [fix for fix in self.fixes if not (self.cure.found and fix.command)]

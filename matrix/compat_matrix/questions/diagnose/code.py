@@ -11,8 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from compat_matrix.model.cell import Problem
-from compat_matrix.questions.diagnose.errors import NO_NAME, NO_SUBMODULE
+from compat_matrix.questions.diagnose.frames import modules_in_frames
 from compat_matrix.questions.inventory import names
 
 # People also open and close a block on the line of its code. Python's tracebacks underline with tildes.
@@ -31,8 +30,6 @@ _PYTHON_C = re.compile(
     r"""\bpython[\d.]* (?:[\w.-]{1,80} ){0,8}-c ('[^']{1,4000}'|"(?:[^"\\]|\\.){1,4000}")"""
 )
 _INLINE = re.compile(r"(?<!`)`((?:import|from) [^`\n]{1,300})`")
-_FRAME = re.compile(r"-packages[/\\]([\w/\\]+)\.py\b(.{0,60})")
-_NO_ATTRIBUTE = re.compile(r"module '([\w.]+)' has no attribute '(\w+)'")
 _REPAIRS = 40
 _MOST_LINES = 2000
 _MOST_BLOCKS = 6
@@ -67,54 +64,17 @@ def snippets(text: str, packages: Collection[str]) -> list[Snippet]:
 
 
 def _trees(pieces: Sequence[str]) -> list[tuple[str, ast.Module]]:
-    return [(code, tree) for piece in pieces if (code := _python(piece)) and (tree := _parsed(code))]
+    return [(code, tree) for piece in pieces if (code := _python(piece)) and (tree := parsed(code))]
 
 
 def _with_tests_called(code: str) -> str:
     """A test that is only defined would pass without having run."""
-    tree = _parsed(code) or ast.Module([], [])
+    tree = parsed(code) or ast.Module([], [])
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     tests = (node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test"))
     plain = (test.name for test in tests if not (test.decorator_list or ast.unparse(test.args)))
     calls = "\n".join(f"{name}()" for name in dict.fromkeys(plain) if name not in used)
     return f"{code}\n\n\n{calls}" if calls else code
-
-
-def from_traceback(text: str, reported: Sequence[Problem]) -> list[Snippet]:
-    """Lines that may be enough for the error: the import that failed, and the name that is gone."""
-    modules = _imported_modules(text)
-    lines = [f"import {module}" for module in modules[:1]]
-    for message in (problem.message for problem in reported):
-        if found := NO_NAME.match(message):
-            lines.append(f"from {found[2]} import {found[1]}")
-        elif found := NO_SUBMODULE.match(message):
-            lines.append(f"import {found[1]}")
-        elif found := _NO_ATTRIBUTE.match(message):
-            lines.append(f"import {found[1]}\n\n{found[1]}.{found[2]}")
-    if len(lines) == 1 and modules[-1:] and modules[-1].partition(".")[0] != modules[0].partition(".")[0]:
-        # Where the error names nothing, the innermost import still fails if the outermost cannot be had.
-        lines.append(f"import {modules[-1]}")
-    # A name that the standard library has lost is beyond any package.
-    foreign = [
-        code for code in dict.fromkeys(lines) if re.split(r"[ .\n]", code)[1] not in sys.stdlib_module_names
-    ]
-    valid = [code for code in foreign if _parsed(code)][:2]
-    return [
-        Snippet(f"traceback_line_{n}", "a line taken from the traceback", f"{code}\n")
-        for n, code in enumerate(valid, 1)
-    ]
-
-
-def modules_in_frames(text: str) -> list[str]:
-    """The top-level modules that the report's tracebacks pass through, outermost first."""
-    return list(dict.fromkeys(re.split(r"[/\\]", path)[0] for path, _ in _FRAME.findall(text)))
-
-
-def _imported_modules(text: str) -> list[str]:
-    """The installed modules that were being imported, outermost first."""
-    paths = (path for path, rest in _FRAME.findall(text) if "<module>" in rest or re.fullmatch(r":\d+", rest))
-    modules = (re.sub(r"[/\\]+", ".", path).removesuffix(".__init__") for path in paths)
-    return [module for module in modules if not module.endswith("__main__")]
 
 
 def _pieces(part: str, *, fenced: bool) -> Iterator[str]:
@@ -164,11 +124,11 @@ def _python(piece: str) -> str | None:
         if not (number := _first_fault("\n".join(lines))):
             break
         del lines[min(number, len(lines)) - 1]
-    tree = _parsed("\n".join(lines))
+    tree = parsed("\n".join(lines))
     for statement in reversed(tree.body if tree else ()):
         if _is_output(statement) and statement.col_offset == 0:
             del lines[statement.lineno - 1 : statement.end_lineno]
-    tree = _parsed(code := "\n".join(lines).strip("\n"))
+    tree = parsed(code := "\n".join(lines).strip("\n"))
     acts = tree and any(
         isinstance(n, ast.Import | ast.ImportFrom | ast.Call | ast.Attribute) for n in ast.walk(tree)
     )
@@ -196,7 +156,7 @@ def _first_fault(code: str) -> int | None:
     return None
 
 
-def _parsed(code: str) -> ast.Module | None:
+def parsed(code: str) -> ast.Module | None:
     with (
         suppress(SyntaxError, ValueError, RecursionError, MemoryError),
         warnings.catch_warnings(action="ignore"),
@@ -217,7 +177,7 @@ def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
 def _undefined(code: str) -> set[str]:
     used: set[str] = set()
     bound = {*dir(builtins), "__file__"}
-    for node in ast.walk(_parsed(code) or ast.Module([], [])):
+    for node in ast.walk(parsed(code) or ast.Module([], [])):
         if isinstance(node, ast.Name):
             (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
         elif isinstance(node, ast.alias):
@@ -237,18 +197,19 @@ def _completed(
         lacking = _undefined(code) - imports.keys()
         if lacking - _undefined(f"{before}\n{code}"):
             code = f"{before}\n\n{code}"
-    added = []
-    for name in sorted(_undefined(code)):
-        package = name.lower().replace("_", "-")
-        is_module = name in sys.stdlib_module_names or package in packages or package in names.WELL_KNOWN
-        if line := imports.get(name) or names.USUAL_IMPORTS.get(name):
-            added.append(line)
-        elif (is_module or name in names.SPOKEN) and f"{name}." in code:
-            added.append(f"import {name}")
-    code = "\n".join([*dict.fromkeys(added), "", code]).lstrip("\n")
-    tree = _parsed(code)
+    added = (imports.get(name) or usual_import(name, code, packages) for name in sorted(_undefined(code)))
+    code = "\n".join([*dict.fromkeys(filter(None, added)), "", code]).lstrip("\n")
+    tree = parsed(code)
     imports_something = tree and any(isinstance(node, ast.Import | ast.ImportFrom) for node in ast.walk(tree))
     return code if imports_something else None
+
+
+def usual_import(name: str, code: str, packages: Collection[str]) -> str | None:
+    """The line that the code takes for granted, if the name is a module or the usual short name of one."""
+    package = name.lower().replace("_", "-")
+    is_module = name in sys.stdlib_module_names or package in packages or package in names.WELL_KNOWN
+    by_name = f"import {name}" if (is_module or name in names.SPOKEN) and f"{name}." in code else None
+    return names.USUAL_IMPORTS.get(name, by_name)
 
 
 def _with_classes_of(code: str, library: str | None) -> str | None:

@@ -4,10 +4,11 @@ import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from packaging.version import Version
 
+from compat_matrix.model.cell import Cell
 from compat_matrix.model.matrix import Additions, Extra, Variant
 from compat_matrix.model.packages import build_among, providers
 from compat_matrix.model.requirements import Pin, format_requirement, minor_of, parse_requirement
@@ -17,6 +18,7 @@ from compat_matrix.questions.blame.search import Culprit
 from compat_matrix.questions.check.hints import missing_module
 from compat_matrix.questions.check.rebuild import Rebuilt
 from compat_matrix.questions.check.repros import imported_by
+from compat_matrix.questions.diagnose.cutting import lasting_trouble
 from compat_matrix.questions.diagnose.errors import same_error
 from compat_matrix.questions.diagnose.reproduce import Attempt, Reproduction, supplier
 from compat_matrix.questions.inventory.names import WELL_KNOWN
@@ -47,6 +49,7 @@ class Cure:
     brought: Sequence[PinChange] = ()  # what had to go back with the culprits
     requirements: Sequence[str] = ()  # to type
     anew: bool = False  # they were also run by themselves, in a new environment as of today
+    partial: tuple[str, str] | None = None  # the part of the code that passes, and the error of the rest
 
 
 def held(stack: Stack, lock: Lock) -> Stack:
@@ -77,39 +80,18 @@ class Treatment:
 
     def run(self, reproduction: Reproduction | None = None) -> None:
         """Raises Inconclusive where there is no cure. `reproduction` can get the error in another setting."""
-        attempt, around = self._attempt, self._around
+        attempt = self._attempt
         measured = [(attempt.job, attempt.cell)]
-        oracle = MeasuringOracle(around, self._prober, attempt.given.config, measured)
+        oracle = MeasuringOracle(self._around, self._prober, attempt.given.config, measured)
         oracle.stop_if_no_version_can_help()
-        clues = oracle.clues(attempt.given.published, self._log)
-        suspects = [*attempt.start.stack.forced, *oracle.suspects(self._log, on_evidence=True)]
-        stated = sorted(attempt.given.pasted.names & around.present.keys())
-        suspects += stated if len(stated) <= 2 * _SUSPECTS else []
-        suspects = list(dict.fromkeys(suspects))[:_SUSPECTS]
-        others = [name for name in (*clues.suspects, *clues.others) if name not in suspects]
-        clues = replace(clues, suspects=suspects, others=others)
-        supplying = [Move(variant=name) for name in clues.variants if name.startswith(_SUPPLIED)]
-        cause = self._searched(oracle, Clues(clues.start, (), guesses=lambda: supplying))
-        passing = reproduction.passing(attempt.work) if reproduction else []
-        cause = cause or self._searched(
-            oracle, Clues(clues.start, (), guesses=lambda: self._ways_back(suspects, passing))
-        )
-        for missing in () if cause else self._hidden_need(oracle):
-            if reproduction and (fuller := reproduction.with_package(attempt, missing)):
-                Treatment(fuller, self._prober, self._cure).run()
-                return
-        cause = cause and self._less_bystanders(oracle, clues, cause)
-        forward = None
-        if cause:
-            self._settle(oracle, cause)
-            self._name_culprits(cause)
-        if not (cause and cause.variant):
-            with suppress(*([OutOfBudget] if cause else [])):
-                forward = self._searched(
-                    oracle, Clues(clues.start, (), guesses=lambda: self._upgrades(clues))
-                )
-        if reproduction and not (cause or forward) and (older := reproduction.on_older_python(attempt)):
-            Treatment(older, self._prober, self._cure).run()
+        clues = self._clues(oracle)
+        cause = self._cause(oracle, clues, reproduction)
+        other = None if cause or not reproduction else self._past_the_next_error(oracle, reproduction)
+        forward = None if other else self._upgrade(oracle, clues, cause)
+        if reproduction and not (cause or other or forward):
+            other = reproduction.on_older_python(attempt)
+        if other:
+            Treatment(other, self._prober, self._cure).run()
             return
         forward = forward or (None if cause else self._searched(oracle, clues, thorough=True))
         if forward and (cause is None or self._is_better(oracle.neighbour(forward), forward)):
@@ -119,6 +101,55 @@ class Treatment:
         if forward and not cause:
             self._name_culprits(forward)
         self._try_anew(self._cure.found)
+
+    def _clues(self, oracle: MeasuringOracle) -> Clues:
+        attempt = self._attempt
+        clues = oracle.clues(attempt.given.published, self._log)
+        suspects = [*attempt.start.stack.forced, *oracle.suspects(self._log, on_evidence=True)]
+        stated = sorted(attempt.given.pasted.names & self._around.present.keys())
+        suspects += stated if len(stated) <= 2 * _SUSPECTS else []
+        suspects = list(dict.fromkeys(suspects))[:_SUSPECTS]
+        others = [name for name in (*clues.suspects, *clues.others) if name not in suspects]
+        return replace(clues, suspects=suspects, others=others)
+
+    def _cause(self, oracle: MeasuringOracle, clues: Clues, reproduction: Reproduction | None) -> Move | None:
+        """What has to be added or to go back. It is the cure until a better one is found."""
+        supplying = [Move(variant=name) for name in clues.variants if name.startswith(_SUPPLIED)]
+        passing = reproduction.passing(self._attempt.work) if reproduction else []
+        ways_back = takewhile(
+            lambda _: not self._lasting_trouble(oracle, reproduction),
+            self._ways_back(clues.suspects, passing),
+        )
+        cause = self._searched(oracle, Clues(clues.start, (), guesses=lambda: supplying))
+        cause = cause or self._searched(oracle, Clues(clues.start, (), guesses=lambda: ways_back))
+        if cause:
+            cause = self._less_bystanders(oracle, clues, cause)
+            self._settle(oracle, cause)
+            self._name_culprits(cause)
+        return cause
+
+    def _upgrade(self, oracle: MeasuringOracle, clues: Clues, cause: Move | None) -> Move | None:
+        if not (cause and cause.variant):
+            with suppress(*([OutOfBudget] if cause else [])):
+                return self._searched(oracle, Clues(clues.start, (), guesses=lambda: self._upgrades(clues)))
+        return None
+
+    def _lasting_trouble(self, oracle: MeasuringOracle, reproduction: Reproduction | None) -> Cell | None:
+        attempt = self._attempt
+        if reproduction is None or reproduction.own or attempt.work.stand_in:
+            return None
+        return lasting_trouble(attempt.work.repro, attempt.cell, oracle.failures, self._prober)
+
+    def _past_the_next_error(self, oracle: MeasuringOracle, reproduction: Reproduction) -> Attempt | None:
+        """The same error, in a setting that is spared what went wrong once it was gone."""
+        for missing in self._hidden_need(oracle):
+            if fuller := reproduction.with_package(self._attempt, missing):
+                return fuller
+        later = self._lasting_trouble(oracle, reproduction)
+        if later and (start := reproduction.cut_short(self._attempt)):
+            self._cure.partial = start.work.origin, str(later.error)
+            return start
+        return None
 
     def _hidden_need(self, oracle: MeasuringOracle) -> Iterator[str]:
         """Ways to get a package that the work goes on to miss on versions that get past the error."""

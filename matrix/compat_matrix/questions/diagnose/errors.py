@@ -21,6 +21,10 @@ _CALLED = re.compile(rf"""^({_TYPE})\((["'])(.{{1,600}})\2,?\)$""", re.MULTILINE
 _QUOTED = re.compile(r"""['"]([\w.]+)['"]""")
 NO_NAME = re.compile(r"cannot import name '(\w+)' from '([\w.]+)'")
 NO_SUBMODULE = re.compile(r"No module named '(\w+\.[\w.]+)'")
+NO_ATTRIBUTE = re.compile(r"module '([\w.]+)' has no attribute '(\w+)'")
+NO_MEMBER = re.compile(r"(?:type object )?'([A-Z]\w+)'(?: object)? has no attribute '(\w+)'")
+# Python has one type for each of these, so people leave it out.
+_TYPES = {NO_NAME: "ImportError", NO_SUBMODULE: "ModuleNotFoundError", NO_ATTRIBUTE: "AttributeError"}
 _LOCATION = re.compile(r" \((?:unknown location|[^()]{0,20}[/\\].*)\)?")
 _COMPARED = 160
 _LEAST_QUOTE = 20
@@ -32,14 +36,17 @@ def errors_in(text: str) -> list[Problem]:
     found = [(m.start(1), m[1], m[2]) for m in _ERROR.finditer(text)]
     found += [(m.start(2), m[2], m[3] or "") for m in _AFTER_FRAMES.finditer(text)]
     found += [(m.start(1), m[1], m[3]) for m in _CALLED.finditer(text)]
-    problems = (
+    problems = [
         Problem(kind, message.partition("`")[0].strip(" *") or message) for _, kind, message in sorted(found)
-    )
+    ]
+    bare = (Problem(kind, m[0]) for pattern, kind in _TYPES.items() for m in pattern.finditer(text))
+    problems += [one for one in bare if not any(one.message in typed.message for typed in problems)]
     return list(dict.fromkeys(problems))
 
 
 def _gist(problem: Problem) -> str:
     message = _LOCATION.sub("", one_line(problem.message).replace("`", ""))
+    message = NO_MEMBER.sub(r"'\1' object has no attribute '\2'", message)
     return signature(Problem("E", message)).removeprefix("E").removeprefix(": ")[:_COMPARED].rstrip(". \"'")
 
 

@@ -12,9 +12,11 @@ from compat_matrix.model import packages
 from compat_matrix.model.cell import Problem
 from compat_matrix.model.requirements import format_requirement, parse_requirement
 from compat_matrix.questions.check.repros import packages_of, relatives
-from compat_matrix.questions.diagnose.code import Snippet, from_traceback, modules_in_frames, snippets
+from compat_matrix.questions.diagnose.code import Snippet, snippets
 from compat_matrix.questions.diagnose.errors import errors_in
+from compat_matrix.questions.diagnose.frames import modules_in_frames
 from compat_matrix.questions.diagnose.guesses import OLDEST_DAY
+from compat_matrix.questions.diagnose.stand_ins import from_traceback
 from compat_matrix.questions.inventory import Pasted, read_pasted
 from compat_matrix.questions.inventory.names import PLAIN_WORDS, WELL_KNOWN
 from compat_matrix.questions.inventory.terms import is_name
@@ -35,6 +37,9 @@ _OTHER_DAY = re.compile(r"(?i)\b(?:buil[dt]|compiled|released?|main|default|work
 _PIP_INSTALL = re.compile(r"\bpip3? (?:-\w+ )*install ([^`\n#;&|]{1,400})")
 _LOCAL_FILE = re.compile(r'File "(?:(?!-packages)[^"\n]){0,300}?(\w+)(?:[/\\]__init__)?\.py", line')
 _IN_A_TITLE = re.compile(r"(?:^|[:\]] |\b(?:with|in|and|on) )([a-z][\w-]{1,40}?)(?: ?[<>=]=? ?| v?|-)\d+\.\d")
+_IN_A_COMMENT = re.compile(
+    r"(?:\bimport (\w{1,40})(?: as \w{1,40})?|\b(\w{1,40})\.__version__\)?\n?) *# *['\"v]?(\d+\.\d+\.\d+)\b"
+)
 _LONGEST_TITLE = 300
 _FEW_PACKAGES = 4
 
@@ -48,12 +53,16 @@ class Report:
     day: str | None
 
 
-def with_title(pasted: Pasted) -> Pasted:
-    """A title's versions become the first of the unclear ones. In a list, such a line would be a comment."""
+def with_comments(pasted: Pasted) -> Pasted:
+    """The versions in a title or a code's comment lead the unclear ones. In a list, they would be ignored."""
     first, _, body = pasted.text.lstrip().partition("\n")
     title = first[:_LONGEST_TITLE].lstrip("# ")
     heading = read_pasted(title, expected=[name for name in _IN_A_TITLE.findall(title) if name in body])
-    said = (*heading.specifiers.items(), *heading.mentions)
+    noted = _IN_A_COMMENT.findall(body)
+    said = [*heading.specifiers.items(), *heading.mentions]
+    said += [
+        (name, f"=={number}") for one, other, number in noted for name in packages_of([one or other])[-1:]
+    ]
     new = (mention for mention in said if mention[0] not in pasted.specifiers)
     return replace(pasted, mentions=tuple(dict.fromkeys([*new, *pasted.mentions])))
 
@@ -62,7 +71,7 @@ def read_report(pasted: Pasted) -> Report:
     text = pasted.text
     errors = errors_in(text)
     blocks = snippets(text, pasted.names)
-    stand_ins = from_traceback(text, errors)
+    stand_ins = from_traceback(text, errors, {*pasted.names, *(name for name, _ in pasted.mentions)})
     named = sorted(pasted.names or {name for name, _ in pasted.mentions[:1]})
     if not (blocks or stand_ins) and 0 < len(named) <= _FEW_PACKAGES:
         code = "".join(f"import {_module_of(name)}\n" for name in named)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from packaging.version import Version
@@ -14,8 +14,9 @@ from compat_matrix.model.requirements import format_requirement, minor_of, norma
 from compat_matrix.plan.model import Job
 from compat_matrix.questions.check.given import Given
 from compat_matrix.questions.check.hints import missing_extra, missing_module
-from compat_matrix.questions.check.rebuild import Rebuilt, overlaid
+from compat_matrix.questions.check.rebuild import Rebuilt, lacking, overlaid
 from compat_matrix.questions.check.repros import imported_by, jobs_for
+from compat_matrix.questions.diagnose.cutting import end_of_failing, up_to
 from compat_matrix.questions.diagnose.errors import (
     NO_SUBMODULE,
     among,
@@ -43,6 +44,7 @@ from compat_matrix.system.text import one_line
 _SERIES = re.compile(r"==[\d.]+\.\*")
 _MOST_STACKS = 4
 _MOST_GUESSES = 2  # of each kind, after those
+_ALL_GUESSES = 12
 _FEW_IMPORTS = 2
 _MOST_ADDITIONS = 3
 _ANY_TRACEBACK = r"Traceback \(most recent call last\)"
@@ -105,7 +107,7 @@ class Reproduction:
                     hits += [attempt] if attempt and attempt.error else []
                 if hits or (self.refusal and self.refusal.reported):
                     return min(hits, key=self._place_in_report, default=None)
-            guessed = (one for work in works if self.reported for one in self._guessed(work, given, days[0]))
+            guessed = itertools.islice(self._guessed(works, given, days[0]), _ALL_GUESSES)
             if found := next((attempt for attempt in guessed if attempt.error), None):
                 return found
         return None
@@ -116,17 +118,25 @@ class Reproduction:
         places = (place for place, one in enumerate(self.reported) if seen and same_error(one, seen))
         return next(places, len(self.reported))
 
-    def _guessed(self, work: Work, given: Given, day: str) -> Iterator[Attempt]:
-        kinds = (
-            self._other_releases(work, given),
-            self._new_dependencies(work),
-            self._older_pythons(work),
-            self._older_releases(work),
-            self._old_dependencies(work),
+    def _guessed(self, works: Sequence[Work], given: Given, day: str) -> Iterator[Attempt]:
+        kinds: tuple[Callable[[Work], Iterator[Given]], ...] = (
+            lambda work: self._other_releases(work, given),
+            self._new_dependencies,
+            lambda _: self._unstated(given),
+            self._older_pythons,
+            self._older_releases,
+            self._old_dependencies,
         )
-        for candidates in kinds:
-            attempts = (self._on(work, candidate, day) for candidate in candidates)
+        for candidates, work in itertools.product(kinds, works if self.reported else ()):
+            attempts = (self._on(work, candidate, day) for candidate in candidates(work))
             yield from itertools.islice(filter(None, attempts), _MOST_GUESSES)
+
+    def _unstated(self, given: Given) -> Iterator[Given]:
+        """The one version that a report gives may be that of its cure."""
+        pasted = given.pasted
+        if len(pasted.specifiers) == 1 and not (self.own or given.options.pins):
+            (name,) = pasted.specifiers
+            yield _stating(given, replace(lacking(pasted, name), unversioned=(*pasted.unversioned, name)))
 
     def _other_releases(self, work: Work, given: Given) -> Iterator[Given]:
         """Those that the report gives with no package's name."""
@@ -286,6 +296,15 @@ class Reproduction:
     def with_package(self, attempt: Attempt, requirement: str) -> Attempt | None:
         """The attempt again with one more package, if the error stays."""
         return self._again(attempt, _adding(attempt.given, [requirement]))
+
+    def cut_short(self, attempt: Attempt) -> Attempt | None:
+        """The attempt again with a report's code only as far as its error."""
+        work = attempt.work
+        if not (end := end_of_failing(work.repro, attempt.cell, self.prober)):
+            return None
+        start = Work(up_to(work.repro, end), f"{work.origin} up to line {end}", True, work.needs)
+        again = self._attempt(start, attempt.given, attempt.start, attempt.start.lock.as_of)
+        return again if again.error else None
 
     def on_older_python(self, attempt: Attempt) -> Attempt | None:
         """Where nobody stated one. The releases that pass may have no wheel for the newest."""

@@ -59,6 +59,7 @@ _CURE_HEADING = re.compile(r"(?i)(?:\w{1,20} )?(?:work[- ]?arounds?|solutions?|f
 _PYTHON_IN_PATH = re.compile(r"(?i)[/\\]python(3)\.?(\d{1,2})(?:-32|-64)?[/\\]")
 _FILLER = re.compile(r"(?i)\b(?:and|with|on|using|versions?|environment|linux|windows|macos)\b|[\W_]+")
 _PROGRAM_OUTPUT = re.compile(r'File "|Traceback |\d{4}-\d\d-\d\d[ T]\d\d:|[IWEF]\d{4} \d\d:|Epoch \d')
+_ARGUMENT = re.compile(r"""\w+=["'][^"']*["'],""")
 _RELEASE = re.compile(r"^[^.]*\.[^.]*\.[^.]*(?:\.(?:post|dev)\d*)?$")
 _LABEL = re.compile(r"(?i)[ _-]version:|\.__version__")
 _LONGEST_SENTENCE = 4000
@@ -104,7 +105,7 @@ class Prose:
 
     def read(self, line: str, text: str, *, elsewhere: bool = False) -> Iterator[Reading]:
         """`elsewhere` says that an earlier line puts these versions on another stack than the user's."""
-        if _PROGRAM_OUTPUT.match(text):
+        if _PROGRAM_OUTPUT.match(text) or _ARGUMENT.fullmatch(text):
             return
         if text.startswith("#"):
             # A requirement that is commented out is not installed, but pip-compile names its Python there.

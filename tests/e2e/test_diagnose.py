@@ -410,3 +410,26 @@ def test_code_that_fails_before_the_reported_line_on_other_versions_is_not_cured
     index.add("lib", "2.0", code=GONE)
     answer = project(f"{DIAGNOSE} - --yes", stdin=f"lib==2.0\n{BLOCK}").json
     assert (answer["reproduced"], answer["command"]) == (True, None)
+
+
+def test_of_several_imports_the_one_in_the_traceback_is_tried_on_older_releases(project, index):
+    index.add("tools", "1.0", code="quote = 1")
+    index.add("tools", "2.0")
+    index.add("web", "1.0", code="import tools\ndef go(): tools.quote", requires=["tools"])
+    index.add("web", "2.0", code="def go(): pass", requires=["tools"])
+    report = """```
+import tools, web
+web.go()
+```
+  File "/env/site-packages/web/__init__.py", line 3, in go
+AttributeError: module 'tools' has no attribute 'quote'"""
+    ran = project(f"{DIAGNOSE} - --yes", stdin=report)
+    assert ran.json["reply"].startswith("Reproduced with code block 1")
+    assert culprits(ran) == [("tools", "1.0", "2.0")]
+
+
+def test_a_package_with_a_likely_name_is_named_and_not_installed(project, index):
+    index.add("lib-python", "1.0", files={"lib/__init__.py": GONE})
+    ran = project(f"{DIAGNOSE} - --yes", stdin=BLOCK)
+    assert "The index has lib-python" in ran.json["inconclusive"]
+    assert not [path for path in index.requests if path.endswith(".whl")]

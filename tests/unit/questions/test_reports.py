@@ -35,6 +35,8 @@ ImportError: cannot import name 'quote' from 'tools.urls' (/env/site-packages/to
         ("import lib\nlib.go(\n  1)\nAnd then it dies, sadly.", ["import lib\nlib.go(\n  1)"]),
         ("1. Run:\n   ```py\n   import lib\n   ```", ["import lib"]),
         ("> ```\n> import lib\n> lib.go()\n> ```", ["import lib\nlib.go()"]),
+        ("```\nfrom lib import Database\nDatbase()\n```", ["from lib import Database\nDatabase()"]),
+        ("```\nfrom lib import models\nmodel.go()\n```", ["from lib import models\nmodel.go()"]),
         ("```import lib\nlib.go()```", ["import lib\nlib.go()"]),
         ("Like so:\n\n    np.ones(1)\n\nWhy?", ["import numpy as np\n\nnp.ones(1)"]),
         ("Just `import lib` fails.", ["import lib"]),
@@ -108,6 +110,9 @@ REFUSED = "TypeError: __init__() got an unexpected keyword argument 'proxies'"
             id="pytest",
         ),
         pytest.param(f"{INNER}    self.pool.open(shutil.rmtree(path))\n{REFUSED}", [], id="no package"),
+        pytest.param(
+            "AttributeError: module 'lib' has no attribute 'FLAG'", [], id="a name that is anyone's"
+        ),
         pytest.param(f"{INNER}    raise Refused(text)\n{REFUSED}", [], id="what fails on any version"),
         pytest.param(
             f"{INNER}    np.go(a)\nAttributeError: 'str' object has no attribute 'shape'",

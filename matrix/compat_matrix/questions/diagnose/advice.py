@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from compat_matrix.model.cell import Problem
+from compat_matrix.model.requirements import normalise
 
 _TYPED = re.compile(r"^.{0,80}?(?:[$>λ%] |\bpython[\d.]{0,5} )(.{1,200})", re.MULTILINE)
 _OPTION = re.compile(r"(?<!\S)--?[a-z][\w-]{0,40}")
@@ -20,3 +21,10 @@ def for_arguments(text: str, code: str) -> Iterator[str]:
 def for_variables(error: Problem) -> Iterator[str]:
     if "environment variable" in error.message.lower() and (found := _VARIABLE.search(error.message)):
         yield f"To get past that, add --env {found[1]}=VALUE."
+
+
+def names_like(module: str) -> list[str]:
+    """What a package is often called whose module's own name is not on the index."""
+    name = normalise(module)
+    affixed = [f"python-{name}", f"{name}-python", f"py{name}", f"py-{name}"]
+    return [*affixed, f"{name.removesuffix('py').rstrip('-')}-py"]

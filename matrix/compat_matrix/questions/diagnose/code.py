@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from compat_matrix.questions.diagnose.frames import modules_in_frames
 from compat_matrix.questions.inventory import names
@@ -30,6 +31,7 @@ _PYTHON_C = re.compile(
     r"""\bpython[\d.]* (?:[\w.-]{1,80} ){0,8}-c ('[^']{1,4000}'|"(?:[^"\\]|\\.){1,4000}")"""
 )
 _INLINE = re.compile(r"(?<!`)`((?:import|from) [^`\n]{1,300})`")
+_A_TYPO = 0.9  # how alike the two names are
 _REPAIRS = 40
 _MOST_LINES = 2000
 _MOST_BLOCKS = 6
@@ -53,7 +55,7 @@ def snippets(text: str, packages: Collection[str]) -> list[Snippet]:
     imports = {name: line for _, tree in trees for name, line in _imports(tree)}
     library = next(iter(modules_in_frames(text)), None)
     found: list[str] = []
-    for code, _ in trees[: 4 * _MOST_BLOCKS]:
+    for code in (_less_typos(code) for code, _ in trees[: 4 * _MOST_BLOCKS]):
         if whole := _completed(code, found, imports, packages) or _with_classes_of(code, library):
             found.append(whole)
     distinct = list(dict.fromkeys(found))[:_MOST_BLOCKS]
@@ -187,6 +189,19 @@ def _undefined(code: str) -> set[str]:
         elif isinstance(name := getattr(node, "name", None), str):
             bound.add(name)
     return set() if "*" in bound else used - bound
+
+
+def _less_typos(code: str) -> str:
+    """Code that was typed again for the report may misspell a name that it imports and then never uses."""
+    tree = parsed(code) or ast.Module([], [])
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    idle = [name for name, _ in _imports(tree) if name not in used]
+    for name in _undefined(code):
+        for meant in get_close_matches(name, idle, n=1, cutoff=_A_TYPO):
+            # `model` beside `models`, or `vectorizer` beside its class, is a variable from elsewhere.
+            if name.lower().removesuffix("s") != meant.lower().removesuffix("s"):
+                code = re.sub(rf"(?<![\w.]){name}\b", meant, code)
+    return code
 
 
 def _completed(

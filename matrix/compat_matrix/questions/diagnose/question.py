@@ -101,7 +101,11 @@ def _find(case: Case, prober: Prober, answer: Diagnosis) -> None:
         raise Inconclusive(
             f"No version is to blame: {module} is not installed. Name its package with --with."
         )
-    Treatment(attempt, prober, answer.cure).run(reproduction)
+    try:
+        Treatment(attempt, prober, answer.cure).run(reproduction)
+    finally:
+        if attempt.work.stand_in and not answer.cure.found:
+            answer.notes.append("It has passed on no version, so it may fail for a reason of its own.")
     return None
 
 
@@ -204,7 +208,9 @@ def _not_reproduced(case: Case, reproduction: Reproduction) -> str:
     others = dict.fromkeys(map(_versions, reproduction.history[first.work.repro.name]))
     del others[_versions(first)]
     also = [f"It was also tried on {'; '.join(others)}."] if others else []
-    return "\n".join([f"{opening} {gives}", *also, *_next_steps(case, first)])
+    return "\n".join(
+        [f"{opening} {gives}", *also, *_next_steps(case, first, reproduction.prober.engine.index)]
+    )
 
 
 def _following(attempt: Attempt) -> str:
@@ -215,11 +221,15 @@ def _following(attempt: Attempt) -> str:
     return shlex.join(["compat-matrix", "diagnose", os.path.relpath(attempt.work.repro.path), *stack])
 
 
-def _next_steps(case: Case, first: Attempt) -> Iterator[str]:
+def _next_steps(case: Case, first: Attempt, index: Index) -> Iterator[str]:
     cell, repro = first.cell, first.work.repro
     yield from filter(None, [mistake(cell)])
     if (module := missing_module(cell)) and module in _own_imports(first):
         yield f"If {module} comes from a package of another name, give that with --with."
+        # They are only named, since a package with a likely name may be anyone's.
+        if likely := [name for name in advice.names_like(module) if index.releases(name)]:
+            yield f"The index has {listed(likely)}: check that it is the reporter's project first."
+        return
     if cell.error:
         yield from advice.for_variables(cell.error)
         alike = any(one.type == cell.error.type for one in case.reported)

@@ -15,7 +15,7 @@ from compat_matrix.plan.model import Job
 from compat_matrix.questions.check.given import Given
 from compat_matrix.questions.check.hints import missing_extra, missing_module
 from compat_matrix.questions.check.rebuild import Rebuilt, lacking, overlaid
-from compat_matrix.questions.check.repros import imported_by, jobs_for
+from compat_matrix.questions.check.repros import imported_by, jobs_for, packages_of
 from compat_matrix.questions.diagnose.cutting import end_of_failing, up_to
 from compat_matrix.questions.diagnose.errors import (
     NO_SUBMODULE,
@@ -25,6 +25,7 @@ from compat_matrix.questions.diagnose.errors import (
     is_quoted,
     same_error,
 )
+from compat_matrix.questions.diagnose.frames import modules_in_frames
 from compat_matrix.questions.diagnose.guesses import (
     a_while_before,
     earlier_series,
@@ -151,12 +152,19 @@ class Reproduction:
                     yield _stating(given, overlaid(given.pasted, [f"{name}=={version}"]))
 
     def _unversioned(self, work: Work) -> Iterator[tuple[str, Attempt]]:
-        """The one package that the code imports, if the report gives no version of it, and the first run."""
+        """The package that may be out of date, if the report gives no version of it, and the first run.
+
+        That is the one that the code imports. Of several, it is the last in the traceback to use another.
+        """
         for first in () if self.own else self.history.get(work.repro.name, [])[:1]:
-            said = {*first.given.pasted.stated, *(name for name, _ in first.given.pasted.mentions)}
-            installed = [name for name in imported_by([work.repro]) if name in first.start.lock.versions]
-            if len(installed) == 1 and installed[0] not in said:
-                yield installed[0], first
+            pasted, versions = first.given.pasted, first.start.lock.versions
+            said = {*pasted.stated, *(name for name, _ in pasted.mentions)}
+            users = [name for name in imported_by([work.repro]) if name in versions]
+            if len(users) > 1:
+                errors = " ".join(one.message for one in self.reported)
+                modules = (module for module in modules_in_frames(pasted.text) if f"'{module}" not in errors)
+                users = [name for name in packages_of(modules) if name in versions and name not in said]
+            yield from ((name, first) for name in users[-1:] if name not in said)
 
     def _new_dependencies(self, work: Work) -> Iterator[Given]:
         """A dependency's release that the report speaks of, under its user as it was when that came out."""

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 
 from compat_matrix.model.cell import Problem
+from compat_matrix.model.packages import providers
+from compat_matrix.model.requirements import normalise
 from compat_matrix.questions.diagnose.code import Snippet, parsed, usual_import
 from compat_matrix.questions.diagnose.errors import NO_ATTRIBUTE, NO_MEMBER, NO_NAME, NO_SUBMODULE
 from compat_matrix.questions.diagnose.frames import Frame, frames_in, imported_modules, modules_in_frames
@@ -27,7 +29,7 @@ def from_traceback(text: str, reported: Sequence[Problem], packages: Collection[
     # The standard library's frames look like the reporter's, and come after a package's.
     entering = [n for n in own if n + 1 == len(frames) or frames[n + 1].module][:1]
     found = [one for n in entering for one in _call(frames[n], frames[n + 1 :], modules, reported)]
-    found += [(_ORIGIN, code) for code in _imports(text, reported)]
+    found += [(_ORIGIN, code) for code in _imports(text, reported, modules)]
     innermost = [frame for frame in frames if frame.module][-1:]
     found += [one for frame in innermost for one in _call(frame, [], modules, reported)]
     found += [("the attribute that the error names", code) for code in _member(text, reported)]
@@ -37,7 +39,7 @@ def from_traceback(text: str, reported: Sequence[Problem], packages: Collection[
     ]
 
 
-def _imports(text: str, reported: Sequence[Problem]) -> list[str]:
+def _imports(text: str, reported: Sequence[Problem], packages: Collection[str]) -> list[str]:
     """The import that failed, and the name that is gone."""
     modules = imported_modules(text)
     lines = [f"import {module}" for module in modules[:1]]
@@ -46,12 +48,19 @@ def _imports(text: str, reported: Sequence[Problem]) -> list[str]:
             lines.append(f"from {found[2]} import {found[1]}")
         elif found := NO_SUBMODULE.match(message):
             lines.append(f"import {found[1]}")
-        elif found := NO_ATTRIBUTE.match(message):
+        elif (found := NO_ATTRIBUTE.match(message)) and _is_importable(found[1], text, packages):
             lines.append(f"import {found[1]}\n\n{found[1]}.{found[2]}")
     if len(lines) == 1 and modules[-1:] and modules[-1].partition(".")[0] != modules[0].partition(".")[0]:
         # Where the error names nothing, the innermost import still fails if the outermost cannot be had.
         lines.append(f"import {modules[-1]}")
     return [code for code in dict.fromkeys(lines) if _is_foreign(code) and parsed(code)][:_MOST_IMPORTS]
+
+
+def _is_importable(module: str, text: str, packages: Collection[str]) -> bool:
+    """A compiled module may call itself `lib`, which on the index is anybody's."""
+    shown = re.search(rf"\b(?:import|from) {re.escape(module)}\b", text)
+    familiar = usual_import(module, f"{module}.", packages) or providers(module) != [normalise(module)]
+    return bool("." in module or shown or familiar)
 
 
 def _member(text: str, reported: Sequence[Problem]) -> Iterator[str]:

@@ -113,6 +113,18 @@ REFUSED = "TypeError: __init__() got an unexpected keyword argument 'proxies'"
         pytest.param(
             "AttributeError: module 'lib' has no attribute 'FLAG'", [], id="a name that is anyone's"
         ),
+        pytest.param(
+            "AttributeError: module 'web' has no attribute 'FLAG'\nSo replace web.FLAG there.",
+            ["import web\n\nweb.FLAG"],
+            id="a name that the report uses",
+        ),
+        pytest.param(
+            f"yaml.load(f) (as ever) returned:\n{REFUSED}",
+            ["import yaml\n\nyaml.load('1')"],
+            id="in a sentence",
+        ),
+        pytest.param("TypeError: pd.Series() takes no arguments", [], id="a call that only the error has"),
+        pytest.param(f"I am using Python 3.11.2, and tried it.\n{REFUSED}", [], id="Python is no package"),
         pytest.param(f"{INNER}    raise Refused(text)\n{REFUSED}", [], id="what fails on any version"),
         pytest.param(
             f"{INNER}    np.go(a)\nAttributeError: 'str' object has no attribute 'shape'",

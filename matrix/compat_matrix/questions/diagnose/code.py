@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from compat_matrix.model.packages import providers
 from compat_matrix.questions.diagnose.frames import modules_in_frames
 from compat_matrix.questions.inventory import names
 
@@ -221,8 +222,8 @@ def _completed(
 
 def usual_import(name: str, code: str, packages: Collection[str]) -> str | None:
     """The line that the code takes for granted, if the name is a module or the usual short name of one."""
-    package = name.lower().replace("_", "-")
-    is_module = name in sys.stdlib_module_names or package in packages or package in names.WELL_KNOWN
+    is_package = any(one in packages or one in names.WELL_KNOWN for one in providers(name))
+    is_module = is_package or name in sys.stdlib_module_names
     by_name = f"import {name}" if (is_module or name in names.SPOKEN) and f"{name}." in code else None
     return names.USUAL_IMPORTS.get(name, by_name)
 

@@ -18,7 +18,7 @@ from compat_matrix.questions.diagnose.frames import modules_in_frames
 from compat_matrix.questions.diagnose.guesses import OLDEST_DAY
 from compat_matrix.questions.diagnose.stand_ins import from_traceback
 from compat_matrix.questions.inventory import Pasted, read_pasted
-from compat_matrix.questions.inventory.names import PLAIN_WORDS, WELL_KNOWN
+from compat_matrix.questions.inventory.names import PLAIN_WORDS, PYTHON, WELL_KNOWN
 from compat_matrix.questions.inventory.terms import is_name
 from compat_matrix.resolve.dates import today
 
@@ -72,7 +72,8 @@ def read_report(pasted: Pasted) -> Report:
     errors = errors_in(text)
     blocks = snippets(text, pasted.names)
     stand_ins = from_traceback(text, errors, {*pasted.names, *(name for name, _ in pasted.mentions)})
-    named = sorted(pasted.names or {name for name, _ in pasted.mentions[:1]})
+    mentioned = [name for name, _ in pasted.mentions if name != PYTHON]
+    named = sorted(pasted.names or mentioned[:1])
     if not (blocks or stand_ins) and 0 < len(named) <= _FEW_PACKAGES:
         code = "".join(f"import {_module_of(name)}\n" for name in named)
         stand_ins = [Snippet("imports", "an import of its packages", code)]

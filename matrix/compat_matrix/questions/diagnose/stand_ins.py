@@ -1,10 +1,11 @@
-"""Code made from a report's traceback, which is believed only if it gives the report's error. Pure."""
+"""Code made from a report's traceback or scraps. It is believed only if it gives the report's error. Pure."""
 
 import ast
 import builtins
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
 from compat_matrix.model.cell import Problem
 from compat_matrix.model.packages import providers
@@ -14,7 +15,9 @@ from compat_matrix.questions.diagnose.errors import NO_ATTRIBUTE, NO_MEMBER, NO_
 from compat_matrix.questions.diagnose.frames import Frame, frames_in, imported_modules, modules_in_frames
 
 _ORIGIN = "a line taken from the traceback"
-_MOST_IMPORTS = 2
+_MOST_OF_A_KIND = 2
+_CALL = re.compile(r"(?<![\w./])[A-Za-z]\w{0,40}(?:\.\w{1,60}){1,6}\(.{0,300}\)")
+_MOST_CALLS = 50
 # What turns the first line of a statement into a whole one.
 _ENDINGS = ("", " pass", ")", "))", "\ndef f(): pass")
 # It does as a text, a file's name, and whatever is turned into a number.
@@ -32,6 +35,8 @@ def from_traceback(text: str, reported: Sequence[Problem], packages: Collection[
     found += [(_ORIGIN, code) for code in _imports(text, reported, modules)]
     innermost = [frame for frame in frames if frame.module][-1:]
     found += [one for frame in innermost for one in _call(frame, [], modules, reported)]
+    if reported and not frames:
+        found += islice(_quoted_calls(text, modules, reported), _MOST_OF_A_KIND)
     found += [("the attribute that the error names", code) for code in _member(text, reported)]
     return [
         Snippet(f"traceback_line_{number}", origin, f"{code}\n")
@@ -48,19 +53,33 @@ def _imports(text: str, reported: Sequence[Problem], packages: Collection[str]) 
             lines.append(f"from {found[2]} import {found[1]}")
         elif found := NO_SUBMODULE.match(message):
             lines.append(f"import {found[1]}")
-        elif (found := NO_ATTRIBUTE.match(message)) and _is_importable(found[1], text, packages):
+        elif (found := NO_ATTRIBUTE.match(message)) and _is_importable(found[1], found[2], text, packages):
             lines.append(f"import {found[1]}\n\n{found[1]}.{found[2]}")
     if len(lines) == 1 and modules[-1:] and modules[-1].partition(".")[0] != modules[0].partition(".")[0]:
         # Where the error names nothing, the innermost import still fails if the outermost cannot be had.
         lines.append(f"import {modules[-1]}")
-    return [code for code in dict.fromkeys(lines) if _is_foreign(code) and parsed(code)][:_MOST_IMPORTS]
+    return [code for code in dict.fromkeys(lines) if _is_foreign(code) and parsed(code)][:_MOST_OF_A_KIND]
 
 
-def _is_importable(module: str, text: str, packages: Collection[str]) -> bool:
-    """A compiled module may call itself `lib`, which on the index is anybody's."""
+def _is_importable(module: str, name: str, text: str, packages: Collection[str]) -> bool:
+    """cffi calls each of its modules `lib`, and such a name on the index is anybody's."""
+    used = module != "lib" and re.search(rf"(?<![\w.]){re.escape(module)}\.{name}\b", text)
     shown = re.search(rf"\b(?:import|from) {re.escape(module)}\b", text)
     familiar = usual_import(module, f"{module}.", packages) or providers(module) != [normalise(module)]
-    return bool("." in module or shown or familiar)
+    return bool("." in module or used or shown or familiar)
+
+
+def _quoted_calls(
+    text: str, packages: Collection[str], reported: Sequence[Problem]
+) -> Iterator[tuple[str, str]]:
+    """Those in sentences and in scraps of code, for a report that has no traceback."""
+    for line in dict.fromkeys(_CALL.findall(text)[:_MOST_CALLS]):
+        calls = (line[: bracket.end()] for bracket in reversed([*re.finditer(r"\)", line)]))
+        call = next(filter(parsed, calls), "")
+        # A message may name a function, as in "web.get() takes no arguments".
+        if not any(call in problem.message for problem in reported):
+            for origin, code in _call(Frame(None, None, call), [], packages, reported):
+                yield origin.replace(_ORIGIN, "a call that the report quotes"), code
 
 
 def _member(text: str, reported: Sequence[Problem]) -> Iterator[str]:

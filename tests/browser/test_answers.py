@@ -22,7 +22,7 @@ TYPE_AND_READ = """async (box, texts) => {
     box.value = text;
     box.dispatchEvent(new Event("input"));
     await new Promise(done => setTimeout(done));
-    seen.push([all(".verdict-card h3 :last-child")[0], all(".nearby button"), all(".asking .about")[0]]);
+    seen.push([all(".verdict-card h3 :last-child")[0], all(".nearby .link"), all(".asking .about")[0]]);
   }
   return seen;
 }"""
@@ -108,6 +108,13 @@ def test_the_box_answers_as_check_does(show, measured, project):
     assert [headline for headline, _, _ in answers(show(measured), texts)] == [
         one["headline"] for one in said
     ]
+
+
+def test_a_nearest_stack_that_works_has_its_install_lines_at_hand(show):
+    page = show(pairs())
+    answers(page, ["tensorflow 2.17.0, keras 3.5.0"])
+    lines = copied(page, page.locator(".nearby").get_by_role("button", name="Copy install lines").first)
+    assert "tensorflow-cpu==2.17.1" in lines.split()
 
 
 def test_versions_are_read_as_people_write_them_and_never_out_of_an_error(show):

@@ -39,6 +39,8 @@ def test_environments_and_their_wheels_go_least_recently_used_first(project, ind
     assert kept("cache prune --max-size 1.5MB") == ["3.0"]
     assert kept("cache prune") == []
     assert "Cells: 1 already stored." in project.run("use.py --pin lib==2.0").err
+    assert project.run("use.py --pin lib==3.0 --fresh").outcomes == ["pass"]
+    assert kept("cache clean --max-size 1.5MB") == ["3.0"]
     assert kept("cache clean") == []
     again = project.run("use.py --pin lib==2.0")
     assert "Cells: 1 ran." in again.err
@@ -176,6 +178,7 @@ def test_list_counts_only_what_is_left_to_do(project, index):
     assert project(f"{line.replace('use.py', 'elsewhere/use.py')} --json").json["cost"]["untimed_cells"] == 3
     project.run("use.py --pin 'lib>=1'")
     assert project(line).err == "Nothing needs to run.\n"
+    assert "To run: up to 3 cells, under a minute." in project(f"{line} --fresh").err
 
 
 def test_a_long_run_says_its_cost_before_it_installs(project, index):

@@ -3,6 +3,7 @@
 The page has the same rules in its script, lookup.js, and a test holds the two together.
 """
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -239,16 +240,17 @@ class Lookup:
     def _nearest(self, asked: Asked) -> Iterator[Nearby]:
         related = [row for row in self.rows if not asked.versions.keys().isdisjoint(row.trials[0].needs)]
         seen: set[tuple[Mismatch, ...]] = set()
-        offered = 0
+        offered, fewest_added = 0, math.inf
         for row in sorted(related, key=lambda row: self.remoteness(row, asked)):
-            changes = _changes(row, asked)
-            if not changes or changes in seen:
+            changes, added = _changes(row, asked), len(_unnamed(row, asked))
+            # A package that nobody asked about is brought in only where no nearer stack does without it.
+            if not changes or changes in seen or added > fewest_added:
                 continue
             seen.add(changes)
             answer = self._measured(_changed(asked, changes, row))
             if answer.is_settled:
                 yield Nearby(changes, answer)
-                offered += 1
+                offered, fewest_added = offered + 1, added
             if offered == NEAREST:
                 return
 
@@ -308,14 +310,20 @@ def _concerning(row: ObservedStack, asked: Asked) -> list[Observation]:
     ]
 
 
+def _unnamed(row: ObservedStack, asked: Asked) -> list[str]:
+    """The fewest packages that the user has to add for one of the stack's operations to concern them."""
+    named = asked.versions.keys()
+    about = [one for one in row.trials if not named.isdisjoint(one.needs) and named.isdisjoint(one.unless)]
+    return min(([name for name in one.needs if name not in named] for one in about or row.trials), key=len)
+
+
 def _changes(row: ObservedStack, asked: Asked) -> tuple[Mismatch, ...]:
     found = []
     for name, stated in asked.versions.items():
         version = row.versions.get(name, "")
         if not version or not _allows(stated, name, version):
             found.append(Mismatch(name, stated, version))
-    unnamed = [name for name in row.trials[0].needs if name not in asked.versions]
-    found += [Mismatch(name, "", row.versions.get(name, "")) for name in unnamed]
+    found += [Mismatch(name, "", row.versions.get(name, "")) for name in _unnamed(row, asked)]
     if row.stack.sample.python and asked.python not in (None, row.stack.python):
         found.append(Mismatch(PYTHON, asked.python or "", row.stack.python))
     env = row.stack.sample.env

@@ -4,7 +4,9 @@ from compat_matrix.analysis.fixes import Fixes
 from compat_matrix.analysis.lookup import Asked, Lookup
 from compat_matrix.model.conditions import Condition
 from compat_matrix.model.known import KnownIssue
+from compat_matrix.results.document import load
 from support.documents import document, known, pairs, stack
+from support.paths import ROOT
 
 
 def asked(text, python=None, **env):
@@ -52,6 +54,24 @@ def test_untested_versions_get_the_nearest_that_were_measured():
         (["tensorflow 2.16.2 (you have 2.15.0)"], "broken"),
     ]
     assert nearest[0].answer.reason == "tensorflow-cpu 2.15.1 needs keras<2.16."
+
+
+def test_the_nearest_bring_in_no_package_that_a_nearer_stack_does_without():
+    results = document(
+        *(stack({"lib": lib}, {"r": "pass"}) for lib in ("1.1", "2.0")),
+        *(stack({"lib": "1.1", "app": app}, {"main": "pass"}, matrix="both") for app in "123"),
+    )
+    nearest = Lookup(results).answer(asked("lib=1.0")).nearest
+    assert [list(map(str, one.changes)) for one in nearest] == [
+        ["lib 1.1 (you have 1.0)"],
+        ["lib 2.0 (you have 1.0)"],
+    ]
+
+
+def test_the_nearest_do_not_name_a_package_that_only_some_of_their_operations_need():
+    published = Lookup(load(ROOT / "docs/results.json"))
+    nearest = published.answer(asked("tensorflow=2.17.0 keras=3.5.0")).nearest
+    assert list(map(str, nearest[0].changes)) == ["tensorflow 2.17.1 (you have 2.17.0)"]
 
 
 def test_a_failure_on_some_of_the_versions_does_not_hide_that_they_never_ran_together():

@@ -31,6 +31,11 @@ def test_the_findings_can_be_read_without_javascript():
     assert re.findall("<li>(.*?)</li>", fallback) == [finding.text for finding in findings(trap())]
 
 
+def test_the_title_names_a_package_with_the_extra_that_it_was_pinned_with():
+    results = stack({"ray": "2.9.0"}, {"r": "pass"}, requirements=("ray[rllib]==2.9.0", "other[cli]"))
+    assert "<h1>Compatibility of ray[rllib]</h1>" in render(results)
+
+
 def test_text_adds_no_element_and_can_be_encoded():
     text = "</script></title></noscript><!--<script>$data ${style}\x01\x00"
     page = render(stack({text[:-2]: "1"}, {text[:-2]: f"ValueError: {text}"}))

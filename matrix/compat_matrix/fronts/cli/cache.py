@@ -33,13 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="show",
         choices=["show", "dir", "prune", "clean"],
-        help="prune: remove the least recently used environments and wheels; clean: all, and the results",
+        help="prune: remove the least recently used environments and wheels; clean: the results too",
     )
     parser.add_argument(
         "--max-size",
         type=options.checked(parse_size),
+        default=0,
         metavar="SIZE",
-        help="for prune: how much to keep, like 5GB; default: nothing that is not in use",
+        help="for prune and clean: how much to keep, like 5GB; default: nothing that is not in use",
     )
     options.add_json(parser)
 
@@ -51,10 +52,9 @@ def run(args: argparse.Namespace) -> int:
         print(cache.root)
         return Exit.OK
     if args.action in ("prune", "clean"):
-        keep = args.max_size if args.action == "prune" else None
         disk = Disk(cache)
-        disk.trim_made(keep or 0)
-        pruned = disk.prune(keep or 0)
+        disk.trim_made(args.max_size)
+        pruned = disk.prune(args.max_size)
         cache.note(
             f"Removed {count(pruned.environments, 'environment')} and {count(pruned.downloads, 'wheel')}."
         )

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from dataclasses import asdict
 
 from compat_matrix.execute.engine import Engine
@@ -22,11 +23,12 @@ compat-matrix list --catalogue --repro dqn      # the bundled TensorFlow and RLl
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_plan(parser)
     options.add_index(parser)
+    parser.add_argument("--fresh", action="store_true", help="the cost of running everything again")
     options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    engine = Engine(Settings(index_url=args.index_url))
+    engine = Engine(Settings(args.index_url, fresh_since=time.time() if args.fresh else 0.0))
     plan = application.plan_from(args.source, options.request_from(args), engine, args.shard)
     if args.json:
         print(json.dumps(_document(plan) | {"cost": asdict(engine.cost(plan))}, indent=1))

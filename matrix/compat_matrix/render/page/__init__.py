@@ -13,7 +13,9 @@ from string import Template
 from compat_matrix.analysis.features import projects
 from compat_matrix.analysis.findings import findings
 from compat_matrix.analysis.stacks import MeasuredMatrix, matrices_of
+from compat_matrix.model.requirements import format_requirement
 from compat_matrix.render.overview import leading
+from compat_matrix.render.page.opening import pinned_extras
 from compat_matrix.render.page.payload import payload
 from compat_matrix.render.sections.summary import provenance
 from compat_matrix.results.model import Results
@@ -54,7 +56,9 @@ def _title(matrices: Sequence[MeasuredMatrix]) -> str:
     if not packages:
         return "Compatibility report"
     more = " and more" if packages[_PACKAGES_IN_TITLE:] else ""
-    return f"Compatibility of {', '.join(packages[:_PACKAGES_IN_TITLE])}{more}"
+    extras = pinned_extras(stack for matrix in matrices for stack in matrix.stacks)
+    named = (format_requirement(name, extras.get(name, ())) for name in packages[:_PACKAGES_IN_TITLE])
+    return f"Compatibility of {', '.join(named)}{more}"
 
 
 def _extent(results: Results) -> str:

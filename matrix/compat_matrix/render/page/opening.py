@@ -1,6 +1,8 @@
 """What the page's first screen needs: the leading grid, and the terms in which versions are looked up."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from compat_matrix.analysis import lookup
 from compat_matrix.analysis.installs import NEW_ENVIRONMENT, WHOLE_LOCK
@@ -105,18 +107,23 @@ def terms(rules: Lookup) -> Json:
 def _names(rules: Lookup) -> dict[str, str]:
     """What people call each project: its name, a nickname, a build's, or the extra that it is pinned with."""
     names = {word: name for word, name in nicknames().items() if name in rules.subjects.deciding}
-    for text in {
-        text for row in rules.rows for text in row.stack.sample.requirements if "[" in text and "==" in text
-    }:
-        try:
-            requirement = parse_requirement(text)
-        except ValueError:
-            continue
-        if requirement.name in rules.subjects.main:
-            names |= dict.fromkeys(requirement.extras, requirement.name)
+    for name, extras in pinned_extras(row.stack for row in rules.rows).items():
+        if name in rules.subjects.main:
+            names |= dict.fromkeys(extras, name)
     for project in rules.subjects.deciding:
         names |= dict.fromkeys((project, *builds_of(project)), project)
     return dict(sorted(names.items()))
+
+
+def pinned_extras(stacks: Iterable[MeasuredStack]) -> dict[str, set[str]]:
+    """People may know a package by one of them, as ray by `rllib`."""
+    extras: dict[str, set[str]] = defaultdict(set)
+    for text in sorted({text for stack in stacks for text in stack.sample.requirements}):
+        if "[" in text and "==" in text:
+            with suppress(ValueError):
+                requirement = parse_requirement(text)
+                extras[requirement.name] |= requirement.extras
+    return dict(extras)
 
 
 def _example(rules: Lookup) -> str:

@@ -64,7 +64,8 @@ function nearbyItem({ changes, answer: other }, ask) {
   const link = el("button.link", { type: "button", click: () => ask(askedText(other.asked)) }, text);
   const failing = other.broken.slice(0, FAILURES_NAMED).map(({ repro }) => repro.title || repro.name);
   const named = failing.length > 0 && el("p.note", {}, `Fails: ${failing.join("; ")}. Pick it for what to do.`);
-  return el("li", {}, verdictMark(other.verdict), el("div", {}, link, el("p.note", {}, other.headline), named));
+  const next = other.verdict === "works" ? workingSetup(other) : named;
+  return el("li", {}, verdictMark(other.verdict), el("div", {}, link, el("p.note", {}, other.headline), next));
 }
 
 function operationItem({ repro, cells: own, broken }) {

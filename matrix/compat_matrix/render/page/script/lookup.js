@@ -103,17 +103,24 @@ function measuredFor(asked) {
   return { verdict, settled, headline, asked, ...groups, whole, reason: conflict?.row.refusal, nearest: [] };
 }
 
+function unnamedIn(row, asked) {
+  const named = (name) => asked.versions.has(name);
+  const about = row.trials.filter((cell) => cell.needs.some(named) && !cell.unless?.some(named));
+  return (about.length ? about : row.trials)
+    .map((cell) => cell.needs.filter((name) => !named(name)))
+    .reduce((fewest, other) => (other.length < fewest.length ? other : fewest));
+}
+
 function changesTo(row, asked) {
   const change = (name, ours, theirs) => ({ name, asked: ours ?? "", measured: theirs ?? "" });
   const moved = [...asked.versions]
     .filter(([name, stated]) => !row.versions.has(name) || !allows(stated, row.versions.get(name)))
     .map(([name, stated]) => change(name, stated, row.versions.get(name)));
-  const unnamed = row.trials[0].needs.filter((name) => !asked.versions.has(name));
   const otherPython = asked.python && row.python && asked.python !== row.python;
   const variables = [...new Set([...row.env.keys(), ...asked.env.keys()])].sort();
   return [
     ...moved,
-    ...unnamed.map((name) => change(name, "", row.versions.get(name))),
+    ...unnamedIn(row, asked).map((name) => change(name, "", row.versions.get(name))),
     ...(otherPython ? [change("Python", asked.python, row.python)] : []),
     ...variables
       .filter((name) => row.env.get(name) !== asked.env.get(name))
@@ -160,12 +167,17 @@ function nearestTo(asked) {
     .map((each) => ({ ...each, far: remoteness(each.row, asked, each.changes) }))
     .sort((a, b) => a.far.map((part, at) => part - b.far[at]).find(Boolean) ?? 0);
   const [seen, found] = [new Set(), []];
+  let fewestAdded = Infinity;
   for (const { row, changes } of related) {
     const key = JSON.stringify(changes);
-    if (!changes.length || seen.has(key)) continue;
+    const added = unnamedIn(row, asked).length;
+    if (!changes.length || seen.has(key) || added > fewestAdded) continue;
     seen.add(key);
     const other = measuredFor(changedTo(row, asked, changes));
-    if (other.settled) found.push({ changes, answer: other });
+    if (other.settled) {
+      found.push({ changes, answer: other });
+      fewestAdded = added;
+    }
     if (found.length === terms.nearest) break;
   }
   return found;
